@@ -23,9 +23,8 @@ def read(path):
 def test_claims(output):
     claims = pd.read_csv(output / "claims.csv")
     assert claims.id.is_unique and (claims.source.value_counts() >= 15).sum() == 3
-    announced = [
-        "no claim is judged" in p.read_text("utf-8") for p in output.glob("html/book/**/*.html")
-    ]
+    pages = (page.read_text("utf-8") for page in output.glob("html/book/**/*.html"))
+    announced = ["no claim is judged" in re.sub(r"(?s)<pre.*?</pre>", "", page) for page in pages]
     assert set(announced) == {(claims.verdict == "not judged").all()}
 
 
