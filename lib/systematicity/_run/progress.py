@@ -15,9 +15,15 @@ Result = TypeVar("Result")
 def with_progress(results: Iterable[Result], total: int) -> Iterable[Result]:
     if record.folder():
         return _to_build(results, total)
-    if "ipykernel" in sys.modules:
+    if _in_kernel():
         return _in_notebook(results, total)
     return tqdm(results, total=total, delay=1, leave=False)
+
+
+def _in_kernel() -> bool:
+    """A script may import ipykernel too, so ask for the shell that is running."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def _to_build(results: Iterable[Result], total: int) -> Iterator[Result]:
