@@ -62,7 +62,8 @@ class Runner:
     def run(self, jobs: list[Job], others: list[Page]) -> dict[str, Page]:
         """Run those jobs that need it. They can read the claims of the `others`."""
         told, tasks = _summary(others), []
-        for job in jobs:
+        # Chapters that need extra packages are the slow ones. Started last, one would end alone.
+        for job in sorted(jobs, key=lambda job: not job.chapter.options.get("needs")):
             kept, name = self.results.get(job), job.chapter.name
             key = self.keys.of(job, kept.reads if kept else (), told)
             if self.fresh:

@@ -202,6 +202,11 @@ def test_a_site_without_kept_results_is_saved_whole(unrendered):
     assert {name: (saved / name).read_text() for name in old} == old
 
 
+def test_chapters_that_need_extra_packages_start_first(unrendered):
+    unrendered.write("two", needs=["numpy"])
+    assert list(unrendered.build()) == ["two", "one", "index"]
+
+
 def test_chapters_that_lack_packages_or_data_or_are_cut_are_left_out(book, monkeypatch):
     lacks = "from systematicity.inputs import Unavailable\nraise Unavailable('Fetch the owls.')"
     book.write("two", needs=["no_such_package"])
