@@ -39,7 +39,8 @@ data = [ready_made(corpus, seed) for corpus, seed in zip(corpora, SEEDS)]
 
 
 def ours():
-    return train_together(train, corpora, SEEDS)[0].network.output.bias.detach().numpy()
+    models = train_together([train] * len(SEEDS), corpora, SEEDS)
+    return models[0].network.output.bias.detach().numpy()
 
 
 def with_pytorch(seed):

@@ -15,7 +15,7 @@ from systematicity.modern import (  # noqa: E402
     train_network,
     train_transformer,
 )
-from systematicity.modern.batching import PADDING, batches  # noqa: E402
+from systematicity.modern.batching import PADDING, Lesson, batches  # noqa: E402
 from systematicity.modern.descent import _alone, _clip, _losses  # noqa: E402
 from systematicity.modern.layers import AttentionLayers, sine_waves  # noqa: E402
 from systematicity.modern.networks import CORES, READOUTS, Recurrent, Transformer  # noqa: E402
@@ -62,7 +62,8 @@ def test_the_seed_alone_decides_the_network(train):
 @pytest.mark.parametrize("size", [1, 7, 128])
 def test_an_epoch_holds_each_sentence_once(size):
     corpus = Corpus([["a"] * (i % 7) + ["b"] * (i % 5) for i in range(300)])
-    parts = [part for batch in batches([corpus] * 2, [0, 1], 1, size) for part in batch]
+    lessons = [Lesson(corpus, seed) for seed in (0, 1)]
+    parts = [part for batch in batches(lessons, 1, size) for part in batch]
     rows = [row for part in parts for row in part.rows[1].tolist()]
     read = [tuple(corpus.vocabulary[i] for i in row if i != PADDING) for row in rows]
     assert sorted(read) == sorted(("[end]", *sentence) for sentence in corpus.sentences)
@@ -129,7 +130,7 @@ def test_attention_over_words_is_pytorchs_attention():
 def test_the_answers_loss_is_that_of_each_sentence_alone(architecture):
     torch.manual_seed(0)
     network = architecture(5, 8)
-    (parts,) = batches([Corpus([list("abcd"), list("cb")])], [0], 1, 128)
+    (parts,) = batches([Lesson(Corpus([list("abcd"), list("cb")]), 0)], 1, 128)
     alone = [
         -network(torch.tensor([prefix]))[0, -1].log_softmax(0)[answer]
         for prefix, answer in [([4, 0, 1, 2], 3), ([4, 2], 1)]
@@ -203,8 +204,9 @@ def test_a_seed_trains_the_same_beside_any_others(architecture, options):
     options = options | {"width": 8, "epochs": 1, "batch": 16, "answers_only": True}
     train = partial(train_network, architecture, vocabulary=list("abcd"), **options)
     corpora = [lessons(0, 12), lessons(1, 5)]
-    together = train_together(train, corpora, [7, 3])
-    for model, corpus, seed in zip(together, corpora, [7, 3]):
+    trains = [train, partial(train, scale=0.5, dropout=0.0)]
+    together = train_together(trains, corpora, [7, 3])
+    for model, train, corpus, seed in zip(together, trains, corpora, [7, 3]):
         alone = train(corpus, seed).predict_sentences(corpus)
         assert np.allclose(model.predict_sentences(corpus), alone, atol=1e-4)
 
@@ -222,7 +224,7 @@ def test_only_a_reader_that_learns_answers_is_stacked():
 
 def test_corpora_of_two_sizes_are_trained_apart():
     train, corpora = partial(train_attention_srn, answers_only=True), [SENTENCES, SENTENCES[1:]]
-    _, second = train_together(train, corpora, [0, 1])
+    _, second = train_together([train] * 2, corpora, [0, 1])
     assert second.next_word(["owls"]).equals(train(corpora[1], 1).next_word(["owls"]))
 
 
@@ -232,6 +234,20 @@ def test_a_contest_gives_each_seed_its_own_network():
         table = contest(test, {"ours": train_attention_srn}, 2, size=99, keep=True, **options)
     alone = train_attention_srn(test.corpus(99, 1), 1, vocabulary=test.vocabulary, **options)
     assert np.allclose(table.network[1].next_word(["dogs"]), alone.next_word(["dogs"]), atol=1e-5)
+
+
+def test_a_contest_gives_each_setting_its_own_trials():
+    def unstacked(sentences, **options):
+        return train_attention_srn(sentences, **options)
+
+    grid = {"scale": [0.1, 2], "rate": [0.01, 0.1], "dropout": [0.0, 0.5]}
+    models = {"stacked": train_attention_srn, "alone": unstacked}
+    options = {"size": 99, "tuning_runs": 1, "epochs": 3, "width": 8, "answers_only": True}
+    with parallel_config(backend="sequential"):
+        table = contest(load_test("who-did-what"), models, 1, **options, **grid)
+    trials = np.array([list(row.values())[1:] for row in table.attrs["trials"]])
+    assert trials[:8] == pytest.approx(trials[8:], abs=0.01)
+    assert len(np.unique(trials[:8, -3:], axis=0)) > 4
 
 
 def test_clipping_is_pytorchs_for_each_seed():
@@ -248,7 +264,7 @@ def test_clipping_is_pytorchs_for_each_seed():
 
 
 def test_dropout_blanks_its_share_and_keeps_the_mean():
-    (part,) = next(batches([Corpus([["a", "b"]] * 128)], [0], 1, 128, dropout=0.25, width=32))
+    (part,) = next(batches([Lesson(Corpus([["a", "b"]] * 128), 0, 0.25)], 1, 128, width=32))
     assert (part.kept == 0).mean() == pytest.approx(0.25, abs=0.02)
     assert part.kept.mean() == pytest.approx(1, abs=0.02)
     with pytest.raises(ValueError, match=r"nn\.Dropout"):

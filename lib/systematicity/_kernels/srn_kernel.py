@@ -180,7 +180,8 @@ def train_words(
 
         _sweep(w_out_back, v, out_before, h_before, out, errors)
         _through_sigmoid(v, errors, h, n)
-        depth = min(bptt, t)
+        # Without a target no error goes back, but the first step also writes a waiting update.
+        depth = min(bptt, t, bptt if taught else 1)
         for back in range(depth):
             error = errors + back * row
             if back == 0:

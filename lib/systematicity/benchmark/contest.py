@@ -1,19 +1,21 @@
 """A fair comparison: every model is tuned in the same way, away from the test, and run afresh."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections import ChainMap, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cache, partial
 from itertools import product
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from .._run.calls import run
 from ..inputs import check_count
-from ..sweep import seed_range, sweep
+from ..sweep import seed_range
 from .base import SIZE, Benchmark
 
 Train = Callable[..., Any]
 Setting = dict[str, Any]
-TOGETHER = 20  # seeds in one stack. Fixed, so that no rounding depends on the number of workers
+TOGETHER = 20  # runs in one stack. Fixed, so that no rounding depends on the number of workers
 TUNING = 5_000  # where the tuning's seeds begin, among those of a base seed
 
 
@@ -23,6 +25,14 @@ class Entry(NamedTuple):
     model: str
     train: Train
     setting: Setting
+
+
+class Run(NamedTuple):
+    """An entry with one seed, and its row's number."""
+
+    number: int
+    entry: Entry
+    seed: int
 
 
 def contest(
@@ -98,41 +108,43 @@ def _run(
     test: Benchmark, entries: list[Entry], seeds: range, size: int, keep: bool
 ) -> pd.DataFrame:
     """A row for each entry and seed, in that order."""
-    jobs = []
-    for entry in entries:
-        count = TOGETHER if _stacks(entry) else 1
-        jobs += [(entry, seeds[i : i + count]) for i in range(0, len(seeds), count)]
+    stacks = defaultdict[Hashable, list[Run]](list)
+    for number, (entry, seed) in enumerate(product(entries, seeds)):
+        stacks[_stack_of(entry) or number].append(Run(number, entry, seed))
+    jobs = [
+        partial(_rows, test, runs[i : i + TOGETHER], size, keep)
+        for runs in stacks.values()
+        for i in range(0, len(runs), TOGETHER)
+    ]
+    rows = ChainMap(*run(jobs))
+    return pd.DataFrame(rows[number] for number in sorted(rows))
 
-    def job(seed: int) -> Mapping[str, Any]:  # to `sweep`, a job's number is its seed
-        return {"rows": _rows(test, *jobs[seed], size, keep)}
 
-    return pd.DataFrame(row for rows in sweep(job, range(len(jobs)))["rows"] for row in rows)
-
-
-def _stacks(entry: Entry) -> bool:
-    """Whether the entry's seeds can be trained at once. Asking must not need PyTorch."""
+def _stack_of(entry: Entry) -> Hashable | None:
+    """What entries share if they can be trained at once. Asking must not need PyTorch."""
     train = partial(entry.train, **entry.setting)
     if getattr(train.func, "__module__", "") != "systematicity.modern.training":
-        return False
-    from ..modern.training import stackable
+        return None
+    from ..modern.training import MAY_DIFFER, stackable
 
-    return stackable(train)
+    shared = {name: value for name, value in entry.setting.items() if name not in MAY_DIFFER}
+    return (entry.model, repr(shared)) if stackable(train) else None
 
 
-def _rows(
-    test: Benchmark, entry: Entry, seeds: Sequence[int], size: int, keep: bool
-) -> list[dict[str, Any]]:
-    train = partial(entry.train, vocabulary=test.vocabulary, **entry.setting)
-    corpora = [test.corpus(size, seed) for seed in seeds]
-    if len(seeds) > 1:
+def _rows(test: Benchmark, runs: list[Run], size: int, keep: bool) -> dict[int, dict[str, Any]]:
+    """The rows of one stack's runs, by their numbers."""
+    trains = [partial(r.entry.train, vocabulary=test.vocabulary, **r.entry.setting) for r in runs]
+    seeds = [r.seed for r in runs]
+    corpora = list(map(cache(partial(test.corpus, size)), seeds))
+    if len(runs) > 1:
         from ..modern.training import train_together
 
-        networks = train_together(train, corpora, seeds)
+        networks = train_together(trains, corpora, seeds)
     else:
-        networks = [train(corpora[0], seed=seeds[0])]
-    rows = []
-    for seed, network in zip(seeds, networks):
+        networks = [trains[0](corpora[0], seed=seeds[0])]
+    rows = {}
+    for (number, entry, seed), network in zip(runs, networks):
         scores = test.score(network)
         row = {"model": entry.model, "seed": seed, **entry.setting, **scores[scores.index[0][0]]}
-        rows.append(row | {"network": network} if keep else row)
+        rows[number] = row | {"network": network} if keep else row
     return rows

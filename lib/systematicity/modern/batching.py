@@ -10,6 +10,14 @@ from ..prediction.corpus import Corpus
 PADDING = -100  # the target that cross_entropy ignores
 
 
+class Lesson(NamedTuple):
+    """What one network learns from."""
+
+    corpus: Corpus
+    seed: int
+    dropout: float = 0.0
+
+
 class Part(NamedTuple):
     """Some of a batch. Each array begins with the dimensions (seeds, sentences)."""
 
@@ -19,20 +27,17 @@ class Part(NamedTuple):
 
 
 def batches(
-    corpora: Sequence[Corpus],
-    seeds: Sequence[int],
-    epochs: int,
-    size: int,
-    dropout: float = 0.0,
-    width: int = 0,
+    lessons: Sequence[Lesson], epochs: int, size: int, width: int = 0
 ) -> Iterator[list[Part]]:
     """Batches from corpora of one size and vocabulary, in an order that each seed draws.
 
     A batch may come in two parts, so that its few long sentences do not pad all the short ones.
     """
+    corpora, seeds, dropouts = zip(*lessons)
     ids = np.concatenate([corpus.ids for corpus in corpora])
     starts = np.flatnonzero(np.concatenate([corpus.positions for corpus in corpora]) == 0)
-    lengths, count = np.diff(starts, append=len(ids)), len(corpora[0].sentences)
+    lengths = np.diff(starts, append=len(ids))
+    count = len(corpora[0].sentences)
     orders = [np.random.default_rng(seed) for seed in seeds]
     noises = [np.random.default_rng([seed, 1]) for seed in seeds]
 
@@ -45,7 +50,7 @@ def batches(
         order = np.stack([i * count + rng.permutation(count) for i, rng in enumerate(orders)])
         for batch in np.split(order, range(size, count, size), axis=1):
             batch = np.take_along_axis(batch, lengths[batch].argsort(kind="stable"), axis=1)
-            kept = _kept(noises, lengths[batch], width, dropout) if dropout else None
+            kept = _kept(noises, lengths[batch], width, dropouts) if any(dropouts) else None
             longest = lengths[batch].max(axis=0)
             short = np.count_nonzero(longest <= longest[: size * 7 // 8 + 1].max())
             cuts = [slice(short), slice(short, None)] if short < len(longest) else [slice(None)]
@@ -53,10 +58,15 @@ def batches(
 
 
 def _kept(
-    noises: Sequence[np.random.Generator], lengths: np.ndarray, width: int, dropout: float
+    noises: Sequence[np.random.Generator],
+    lengths: np.ndarray,
+    width: int,
+    dropouts: Sequence[float],
 ) -> np.ndarray:
     """0 for a number that dropout blanks, and for the rest what keeps their mean as it was."""
-    kept = np.zeros((*lengths.shape, lengths.max(), width), np.float32)
-    for own, rng, longest in zip(kept, noises, lengths.max(axis=1)):
-        own[:, :longest] = rng.random((len(own), longest, width), np.float32) >= dropout
-    return kept / np.float32(1 - dropout)
+    kept = np.ones((*lengths.shape, lengths.max(), width), np.float32)
+    for own, rng, longest, dropout in zip(kept, noises, lengths.max(axis=1), dropouts):
+        if dropout:
+            stays = rng.random((len(own), longest, width), np.float32) >= dropout
+            own[:, :longest] = stays / np.float32(1 - dropout)
+    return kept

@@ -1,6 +1,6 @@
 """Gradient descent, for one network or for a stack of `Reader`s."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -14,8 +14,7 @@ from torch import Tensor, nn
 from torch.func import functional_call, stack_module_state
 
 from ..inputs import check_count, check_positive
-from ..prediction.corpus import Corpus
-from .batching import Part, batches
+from .batching import Lesson, Part, batches
 from .layers import pick
 from .networks import takes_places
 
@@ -49,22 +48,18 @@ class Settings:
 
 
 def descend(
-    networks: list[nn.Module],
-    corpora: Sequence[Corpus],
-    seeds: Sequence[int],
-    settings: Settings,
-    device: str,
+    networks: list[nn.Module], lessons: list[Lesson], settings: Settings, device: str
 ) -> None:
-    """Train each network in place, on its own corpus."""
+    """Train each network in place, on its own lesson."""
     call, weights = _stack(networks) if len(networks) > 1 else _alone(networks[0])
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=settings.decay, fused=True)
-    count, size = len(corpora[0].sentences), settings.batch
+    count = len(lessons[0].corpus.sentences)
+    size = settings.batch
     steps = settings.epochs * ceil(count / size)
     # Every target counts the same, whichever batch it is in.
-    targets = [count if settings.answers_only else len(corpus.ids) for corpus in corpora]
+    targets = [count if settings.answers_only else len(own.corpus.ids) for own in lessons]
     worth = torch.tensor([count / (size * each) for each in targets], device=device)
-    stream = batches(corpora, seeds, settings.epochs, size, settings.dropout, settings.width)
-    for step, parts in enumerate(stream):
+    for step, parts in enumerate(batches(lessons, settings.epochs, size, settings.width)):
         warmed = min(1, (step + 1) / (settings.warmup * steps)) if settings.warmup else 1
         optimiser.param_groups[0]["lr"] = settings.rate * warmed * (1 - step / steps)
         optimiser.zero_grad()
@@ -72,7 +67,7 @@ def descend(
         (losses * worth).sum().backward()
         if settings.clip:
             gradients = [part.grad for part in weights.values() if part.grad is not None]
-            _clip(gradients, len(seeds), settings.clip)
+            _clip(gradients, len(networks), settings.clip)
         optimiser.step()
     if not all(values.isfinite().all() for values in weights.values()):
         raise ValueError(f"training diverged: lower the learning rate, rate = {settings.rate:g}")

@@ -1,6 +1,7 @@
 """Training PyTorch networks to predict the next word."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..inputs import MAX_UNITS, check_count
 from ..prediction.corpus import Corpus
 from ..prefixes import Word
 from .adapter import TorchPredictor
+from .batching import Lesson
 from .descent import Settings, descend
 from .networks import Reader, Recurrent, Transformer, takes_places
 from .probe import probe
@@ -17,6 +19,7 @@ from .runtime import check_device, seeded, threads
 
 Sentences = Iterable[Iterable[Word]]
 Architecture = Callable[[int, int], nn.Module]
+MAY_DIFFER = ("scale", "dropout")  # between the networks of one stack
 
 
 def train_lstm(
@@ -96,8 +99,8 @@ def train_network(
     Any other option goes to `architecture`, as a `Reader`'s `scale` does.
     """
     settings = Settings(width, epochs, batch, rate, decay, warmup, clip, dropout, answers_only)
-    corpus = Corpus(sentences, vocabulary)
-    return _train(partial(architecture, **design), [corpus], [seed], settings, device)[0]
+    lesson = Lesson(Corpus(sentences, vocabulary), seed, dropout)
+    return _train([partial(architecture, **design)], [lesson], settings, device)[0]
 
 
 def stackable(train: partial[Any]) -> bool:
@@ -108,21 +111,27 @@ def stackable(train: partial[Any]) -> bool:
 
 
 def train_together(
-    train: partial[Any], corpora: Sequence[Sentences], seeds: Sequence[int]
+    trains: Sequence[partial[Any]], corpora: Sequence[Sentences], seeds: Sequence[int]
 ) -> list[TorchPredictor]:
-    """What `train(corpus, seed)` gives for each seed, to rounding, but sooner.
+    """What each `train(corpus, seed)` gives, to rounding, but sooner.
 
-    A tiny network spends its time on overhead, which a stack of them pays once.
+    A tiny network spends its time on overhead, which a stack of them pays once. The `trains` must
+    be `stackable`, and alike in all but `MAY_DIFFER`.
     """
-    design = dict(train.keywords)
     defaults = train_network.__kwdefaults__ or {}
-    options = {name: design.pop(name, default) for name, default in defaults.items()}
-    vocabulary, device = options.pop("vocabulary"), options.pop("device")
-    read = [Corpus(sentences, vocabulary) for sentences in corpora]
-    if len({(len(corpus.sentences), corpus.vocabulary) for corpus in read}) > 1:
-        return [train(corpus.sentences, seed) for corpus, seed in zip(read, seeds)]
-    architecture = partial(_architecture(train)[0], **design)
-    return _train(architecture, read, seeds, Settings(**options), device)
+    architectures: list[Architecture] = []
+    lessons = []
+    for train, sentences, seed in zip(trains, corpora, seeds):
+        design = dict(train.keywords)
+        options = {name: design.pop(name, default) for name, default in defaults.items()}
+        corpus = Corpus(sentences, options.pop("vocabulary"))
+        device = options.pop("device")
+        settings = Settings(**options)
+        architectures.append(partial(_architecture(train)[0], **design))
+        lessons.append(Lesson(corpus, seed, settings.dropout))
+    if len({(len(corpus.sentences), corpus.vocabulary) for corpus, _, _ in lessons}) > 1:
+        return [train(own.corpus.sentences, own.seed) for train, own in zip(trains, lessons)]
+    return _train(architectures, lessons, settings, device)
 
 
 def _architecture(train: partial[Any]) -> tuple[Any, ...]:
@@ -131,29 +140,21 @@ def _architecture(train: partial[Any]) -> tuple[Any, ...]:
 
 
 def _train(
-    architecture: Architecture,
-    corpora: list[Corpus],
-    seeds: Sequence[int],
-    settings: Settings,
-    device: str,
+    architectures: list[Architecture], lessons: list[Lesson], settings: Settings, device: str
 ) -> list[TorchPredictor]:
     check_count("width", settings.width, most=MAX_UNITS)
     check_device(device)
-    if settings.answers_only and any(min(map(len, c.sentences)) < 2 for c in corpora):
+    if settings.answers_only and any(min(map(len, own.corpus.sentences)) < 2 for own in lessons):
         raise ValueError("with answers_only, every sentence must end in an answer: one is empty")
-    words = corpora[0].vocabulary
-
-    def start() -> nn.Module:
-        return architecture(len(words), settings.width).to(device)
-
+    words = lessons[0].corpus.vocabulary
     networks = []
-    for seed in seeds[:-1]:
-        with seeded(seed):
-            networks.append(start())
-    with seeded(seeds[-1]), threads():  # a network of one's own may draw numbers as it trains
-        networks.append(start())
+    with threads(), ExitStack() as seeding:
+        for architecture, lesson in zip(architectures, lessons):
+            # The seed stays set, since a network of one's own may draw numbers as it trains.
+            seeding.enter_context(seeded(lesson.seed))
+            networks.append(architecture(len(words), settings.width).to(device))
         probe(networks[0], range(len(words)))
         if settings.dropout and not takes_places(networks[0]):
             raise ValueError("dropout is for the book's networks: put an nn.Dropout in your own")
-        descend(networks, corpora, seeds, settings, device)
+        descend(networks, lessons, settings, device)
     return [TorchPredictor(n, words, answers_only=settings.answers_only) for n in networks]
