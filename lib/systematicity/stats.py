@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+import scipy  # which loads `special` when it is first used
 
 Bounds = tuple[float, float]
 UNBOUNDED = (-np.inf, np.inf)
@@ -74,7 +74,7 @@ def estimate(values: Iterable[float], bounds: Bounds = UNBOUNDED) -> Estimate:
     n = len(sample)
     if sample.nunique() < 2 or not np.isfinite(mean):
         return Estimate(mean, n=n)
-    half = stdtrit(n - 1, 0.975) * sample.sem()
+    half = scipy.special.stdtrit(n - 1, 0.975) * sample.sem()
     low, high = _kept(bounds, sample)
     return Estimate(mean, max(mean - half, min(low, mean)), min(mean + half, max(high, mean)), n)
 
@@ -106,7 +106,7 @@ def difference(a: Iterable[float], b: Iterable[float], bounds: Bounds = UNBOUNDE
         variances = np.array([sample.sem(skipna=False) ** 2 for sample in samples])
         freedoms = np.array([len(sample) - 1 for sample in samples])
         freedom = variances.sum() ** 2 / (variances**2 / freedoms).sum()
-    half = stdtrit(freedom, 0.975) * variances.sum() ** 0.5
+    half = scipy.special.stdtrit(freedom, 0.975) * variances.sum() ** 0.5
     low, high = _kept(bounds, pd.concat(samples))
     widest = max(high - low, abs(gap))
     return Estimate(gap, *np.clip([gap - half, gap + half], -widest, widest))
@@ -126,7 +126,7 @@ def proportion(successes: Iterable[bool]) -> Estimate:
     n = len(outcomes)
     if np.isnan(mean):
         return Estimate(mean, n=n)
-    pull = ndtri(0.975) ** 2 / n
+    pull = scipy.special.ndtri(0.975) ** 2 / n
     half = np.sqrt(pull * mean * (1 - mean) + pull**2 / 4)
     low, high = ((mean + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
     return Estimate(mean, np.clip(low, 0, mean), np.clip(high, mean, 1), n)
