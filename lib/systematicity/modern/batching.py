@@ -8,6 +8,7 @@ import numpy as np
 from ..prediction.corpus import Corpus
 
 PADDING = -100  # the target that cross_entropy ignores
+OVERHEAD = 200  # a second part takes about as long as this many more words
 
 
 class Lesson(NamedTuple):
@@ -51,10 +52,15 @@ def batches(
         for batch in np.split(order, range(size, count, size), axis=1):
             batch = np.take_along_axis(batch, lengths[batch].argsort(kind="stable"), axis=1)
             kept = _kept(noises, lengths[batch], width, dropouts) if any(dropouts) else None
-            longest = lengths[batch].max(axis=0)
-            short = np.count_nonzero(longest <= longest[: size * 7 // 8 + 1].max())
-            cuts = [slice(short), slice(short, None)] if short < len(longest) else [slice(None)]
+            cuts = _cuts(lengths[batch].max(axis=0))
             yield [part(batch[:, cut], None if kept is None else kept[:, cut]) for cut in cuts]
+
+
+def _cuts(lengths: np.ndarray) -> list[slice]:
+    """Sentences of these rising lengths as one part, or as the two that need the least padding."""
+    saved = np.arange(1, len(lengths) + 1) * (lengths[-1] - lengths)
+    short = saved.argmax() + 1
+    return [slice(short), slice(short, None)] if saved.max() > OVERHEAD else [slice(None)]
 
 
 def _kept(
