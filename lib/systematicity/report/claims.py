@@ -127,7 +127,10 @@ class Claims:
     def show(self) -> None:
         """Show the chapter's claims so far."""
         claims = pd.DataFrame(self.rows.values(), columns=COLUMNS)
-        claim_table(claims, "Claims recorded by this chapter.")
+        caption = "Claims recorded by this chapter."
+        if (claims.verdict == NEW).any():
+            caption += f" The verdict “{NEW}” marks a finding of our own, which no paper claimed."
+        claim_table(claims, caption)
 
 
 def _as_estimate(ours: Estimate | float) -> Estimate:
