@@ -118,7 +118,8 @@ class Prefixes:
 
 def batches(sentences: Iterable[Sentence], width: int) -> Iterator[Prefixes]:
     """The distinct sentences, sorted so that a batch shares its prefixes, for `width` words."""
-    batch, cells = list[Sentence](), 0
+    batch = list[Sentence]()
+    cells = 0
     for sentence in sorted(set(sentences)):
         if batch and cells + len(sentence) * width > CELLS:
             yield Prefixes(batch)

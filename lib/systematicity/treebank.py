@@ -118,7 +118,8 @@ def _lower_case(words: Iterable[str]) -> dict[str, str]:
 
 def _by_document(path: FilePath, by: str) -> Iterator[tuple[str, list[Use]]]:
     """Each sentence's document and uses."""
-    document, marked = "", False
+    document = ""
+    marked = False
     for number, (comments, uses) in enumerate(_sentences(path)):
         if by:
             if not (document := _values(comments).get(by, "")):
@@ -126,7 +127,8 @@ def _by_document(path: FilePath, by: str) -> Iterator[tuple[str, list[Use]]]:
         elif "newdoc" in "".join(comments):
             for key, value in _values(comments).items():
                 if key in ("newdoc", "newdoc id", "newdoc_id"):
-                    document, marked = value or f"from sentence {number + 1}", True
+                    document = value or f"from sentence {number + 1}"
+                    marked = True
         if not (by or marked):
             document = f"block {number // BLOCK + 1}"
         yield document, uses
@@ -175,7 +177,8 @@ def _sentences(path: FilePath) -> Iterator[tuple[list[str], list[Use]]]:
             if word_id and (first_id is None or word_id == first_id):
                 if sentence:
                     yield sentence
-                first_id, sentence = word_id, (comments, [])
+                first_id = word_id
+                sentence = (comments, [])
                 comments = []
             if use and sentence:
                 sentence[1].append(use)
@@ -192,7 +195,9 @@ def _layout(columns: list[str]) -> tuple[int, itemgetter, itemgetter]:
 @lru_cache(maxsize=100_000)
 def _checked(cells: tuple[str, str, str]) -> tuple[str, str, str]:
     """A word's id, its relation if it is a subject or an object, and its head."""
-    word_id, relation, head = cells[0], cells[1].strip().lower(), cells[2]
+    word_id = cells[0]
+    relation = cells[1].strip().lower()
+    head = cells[2]
     if not RELATION.fullmatch(relation):
         raise ValueError(f"{relation!r} is no relation of Universal Dependencies")
     start, _, end = word_id.partition("-")

@@ -185,7 +185,8 @@ def imported_files(code: str) -> list[str]:
 
 def _beside(folder: Path, code: str, data: list[str]) -> dict[str, str]:
     """The data, and the modules in the folder that the code imports, or that they do."""
-    found, queue = {name: read_text(folder / name) for name in data}, [code]
+    found = {name: read_text(folder / name) for name in data}
+    queue = [code]
     for text in queue:
         for name in imported_files(text):
             if name not in found and (folder / name).is_file():

@@ -65,7 +65,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     """argparse would take a value such as -ing or -1e-3 for a flag, so `-p` is read first."""
-    rest, given = list(arguments), []
+    rest = list(arguments)
+    given = []
     while places := [i for i, word in enumerate(rest[:-2]) if word in ("-p", "--parameter")]:
         given.append(rest[places[0] + 1 : places[0] + 3])
         del rest[places[0] : places[0] + 3]

@@ -39,14 +39,13 @@ def copy_book(target: Path, students: bool) -> None:
             f"{target} already holds a book, which may have solutions: use a new folder"
         )
     chapters = {page_named(chapter.path): chapter for chapter in read_chapters(source)}
-    files, copied = published(source), 0
+    files = published(source)
+    copied = 0
     for file, content in files.items():
         if file.suffix in (".ipynb", ".md") and (chapter := chapters.get(page_named(file))):
             if students:
-                file, content = (
-                    chapter.path,
-                    nbformat.writes(for_students(chapter.notebook)).encode(),
-                )
+                file = chapter.path
+                content = nbformat.writes(for_students(chapter.notebook)).encode()
             elif chapter.defaults and file == chapter.path and "standard" not in chapter.options:
                 content = _stamped(content, chapter.defaults)
         if not ((target / file).exists() or (target / file).is_symlink()):
@@ -61,7 +60,8 @@ def copy_book(target: Path, students: bool) -> None:
 
 def stamp(names: Sequence[str]) -> None:
     """The `stamp` command: the chapters' present defaults become their standard settings."""
-    source, wanted = find_source(), {Path(name).stem for name in names}
+    source = find_source()
+    wanted = {Path(name).stem for name in names}
     for chapter in (c for c in select(read_chapters(source), names) if c.name in wanted):
         if not (source / chapter.path).exists():
             raise ValueError(f"{chapter.name} is Markdown, and only an .ipynb file can be stamped")
@@ -77,7 +77,8 @@ def _stamped(text: str | bytes, defaults: dict[str, Any]) -> bytes:
 
 def for_students(notebook: Any) -> Any:
     """A copy with no solutions or Answer, nor the heading that stands over that."""
-    copy, answers = deepcopy(notebook), [tagged(cell, "answer") for cell in notebook.cells]
+    copy = deepcopy(notebook)
+    answers = [tagged(cell, "answer") for cell in notebook.cells]
     copy.cells = [
         cell
         for cell, answer, heads in zip(copy.cells, answers, [*answers[1:], False])

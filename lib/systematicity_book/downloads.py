@@ -45,7 +45,8 @@ def write_download(
     chapter: Chapter, notebook: Any, notice: str, site: Path, address: str, path: Path
 ) -> None:
     """Write a copy that runs by itself, and shows no solution's result."""
-    copy, links = deepcopy(notebook), SiteLinks(chapter.path, site, address)
+    copy = deepcopy(notebook)
+    links = SiteLinks(chapter.path, site, address)
     for cell in copy.cells:
         cell.metadata.pop("number", None)
         cell.source = links.in_markdown(cell.source)  # code too, since it writes Markdown

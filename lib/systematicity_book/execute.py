@@ -54,8 +54,11 @@ def execute(
     processes: Processes,
 ) -> Result:
     """Execute the chapter in `work`, its own copy of the book. The caller fills in the key."""
-    started, path, name = time.monotonic(), work / job.chapter.path, job.chapter.name
-    notebook, root = deepcopy(job.chapter.notebook), work / RECORD
+    started = time.monotonic()
+    path = work / job.chapter.path
+    name = job.chapter.name
+    notebook = deepcopy(job.chapter.notebook)
+    root = work / RECORD
     notebook.cells = [cell for cell in job.cells if is_run(cell) or cell.cell_type != "code"]
     nbformat.write(notebook, path)
     formats = ["svg", "pdf"] if job.is_report else ["svg"]
@@ -72,7 +75,8 @@ def execute(
     try:
         cells = [c for c in nbformat.read(path, as_version=4).cells if c.cell_type == "code"]
     except ValueError:  # papermill could not save it
-        succeeded, cells = False, []
+        succeeded = False
+        cells = []
     # papermill takes sys.exit(0) for success, so each cell has to show that it ran.
     if not succeeded or not all(map(_completed, cells)):
         for error in (o for c in cells for o in c.outputs if o.get("ename") == "Unavailable"):

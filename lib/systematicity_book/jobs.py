@@ -96,8 +96,10 @@ class Order:
 
 
 def order(names: Sequence[str], given: Sequence[Sequence[str]], quick: bool, site: bool) -> Order:
-    source, wanted = find_source(), {Path(name).stem for name in names}
-    contents, chapters = read_pages(source), read_chapters(source)
+    source = find_source()
+    wanted = {Path(name).stem for name in names}
+    contents = read_pages(source)
+    chapters = read_chapters(source)
     jobs = plan(select(chapters, names, [page.name for page in contents]), given, quick)
     if not site and not (jobs := [job for job in jobs if job.is_report]):
         raise BuildError("--report-only needs a file of yours, as in: -p grammar my.pcfg")
@@ -125,7 +127,8 @@ def plan(chapters: list[Chapter], given: Sequence[Sequence[str]], quick: bool) -
 
 def _value(chapter: Chapter, name: str, text: str) -> Any:
     """Text from the command line, as the kind of value that the parameter's default is."""
-    default, path = chapter.defaults[name], Path(text).expanduser()
+    default = chapter.defaults[name]
+    path = Path(text).expanduser()
     if name in chapter.options.get("files", ()) and text:
         if not path.is_file():
             raise BuildError(f"-p {name}: there is no file {text}")

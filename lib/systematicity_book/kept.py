@@ -73,7 +73,8 @@ class Results:
         return None
 
     def put(self, job: Job, result: Result) -> None:
-        path, content = self._path(job), asdict(result)
+        path = self._path(job)
+        content = asdict(result)
         path.parent.mkdir(parents=True, exist_ok=True)
         stored = {"format": FORMAT, "check": _check(content), "result": content}
         write_whole(path, json.dumps(stored))

@@ -22,7 +22,8 @@ class Keys:
     """Makes the keys of one build's jobs, from its own copy of the book in `folder`."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.library = folder, source.library_digests()
+        self.folder = folder
+        self.library = source.library_digests()
         self.stamps = {path: stamp(path) for path in source.library_files()}
 
     def of(self, job: Job, reads: Reads = (), claims: object = None) -> Key:
@@ -70,7 +71,8 @@ _providers = cache(metadata.packages_distributions)
 
 def _versions(packages: list[str]) -> list[tuple[str, str]]:
     """Of these packages and of all that they require."""
-    found, queue = dict[str, str](), list(packages)
+    found = dict[str, str]()
+    queue = list(packages)
     for name in queue:
         if name not in found:
             found[name], more = _describe(name)

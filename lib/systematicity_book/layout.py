@@ -146,7 +146,8 @@ def offer_students_copy(notebook: Any, page: Path, address: str) -> None:
 
 def with_attachments(cell: Cell) -> str:
     """A Markdown cell's text, with each picture that was pasted into it written out in place."""
-    text, attachments = cell.source, cell.get("attachments", {})
+    text = cell.source
+    attachments = cell.get("attachments", {})
     for name in sorted(attachments, key=len, reverse=True):  # one name may begin another
         kind, data = next(iter(attachments[name].items()))
         for spelt in name, quote(name):

@@ -41,7 +41,8 @@ def build(
         if saved := save_old_site(output, stage / "previous"):
             print(f"The site that was here had no kept results, so a copy of it is in {saved}.")
         stage_book(order.source, stage / "source")
-        runner, made = Runner(order, stage, output, scheduler, fresh), stage / "made"
+        runner = Runner(order, stage, output, scheduler, fresh)
+        made = stage / "made"
         made.mkdir()
         if order.site:
             edition = Edition(repository(order.source), address, pdf)
@@ -77,7 +78,8 @@ def build(
 def _site(order: Order, pages: list[Page], edition: Edition, stage: Path) -> None:
     """The site, and beside it its claims and the files that its chapters wrote."""
     print(f"Rendering the site. {announcement(pages)}".strip(), flush=True)
-    made, rows = stage / "made", [row for page in pages for row in page.claims]
+    made = stage / "made"
+    rows = [row for page in pages for row in page.claims]
     table = pd.DataFrame(rows, columns=COLUMNS, dtype=object)
     write_csv(table.astype({"runs": "Int64", "seed": "Int64"}), made / "claims.csv")
     for page in pages:

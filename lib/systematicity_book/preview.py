@@ -26,20 +26,25 @@ class Preview:
     """Rendering takes a core from the chapters, so it is done ever more seldom."""
 
     def __init__(self, order: Order, edition: Edition, stage: Path, output: Path) -> None:
-        self.order, self.edition, self.stage, self.output = order, edition, stage, output
+        self.order = order
+        self.edition = edition
+        self.stage = stage
+        self.output = output
         self.started = time.monotonic()
         self.due: float = FIRST_AFTER
         self.shown = set[str]()
 
     def update(self, finished: dict[str, Page]) -> None:
         """Render the finished chapters if that is due, as it is when the first part ends."""
-        elapsed, opening = time.monotonic() - self.started, self.order.opening
+        elapsed = time.monotonic() - self.started
+        opening = self.order.opening
         part_ended = opening <= finished.keys() and not opening <= self.shown
         if finished.keys() == self.shown or self.due == math.inf:
             return
         if elapsed < self.due and not part_ended:
             return
-        self.shown, self.due = set(finished), max(self.due, SLOWING * elapsed)
+        self.shown = set(finished)
+        self.due = max(self.due, SLOWING * elapsed)
         pages = [finished.get(job.chapter.name, Page(job, waiting=True)) for job in self.order.jobs]
         try:
             self._publish(pages)

@@ -32,7 +32,8 @@ class Processes:
 
     def __init__(self) -> None:
         self._running: dict[str, subprocess.Popen[bytes]] = {}
-        self._lock, self.closed = threading.Lock(), False
+        self._lock = threading.Lock()
+        self.closed = False
 
     def python(
         self, command: Sequence[str], folder: Path, env: Mapping[str, str] | None = None

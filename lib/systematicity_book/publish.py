@@ -41,7 +41,8 @@ def publish(finished: dict[str, Path], output: Path, site: bool = True) -> None:
     An earlier library stays too, for the notebooks that were downloaded with it.
     """
     check_free(output, finished)
-    old, replaced = written(output), {tuple(name.split("/")[:2]) for name in finished}
+    old = written(output)
+    replaced = {tuple(name.split("/")[:2]) for name in finished}
     staying = {name for name in old if name.startswith("reports/") or not site}
     staying = {name for name in staying if tuple(name.split("/")[:2]) not in replaced}
     staying |= {name for name in old if name.startswith("html/_library/")}

@@ -43,7 +43,8 @@ def cut_pages(source: Path) -> set[Path]:
 
 def _reached(source: Path, present: set[Path]) -> tuple[set[Path], set[Path]]:
     """The files that the book declares, and the pages that it links to. A link lists no page."""
-    pages, linked = read_pages(source), set[Path]()
+    pages = read_pages(source)
+    linked = set[Path]()
     texts = [f for f in present if f.suffix in PAGE_SUFFIXES and page_named(f) in pages]
     listed = {file for file in present if file.parts[0] != "book" or is_design(file)}
     listed |= {*texts, *_configured(source), TEMPLATE}

@@ -26,10 +26,14 @@ class Runner:
     def __init__(
         self, order: Order, stage: Path, output: Path, scheduler: str | None, fresh: bool
     ) -> None:
-        self.order, self.stage, self.output, self.fresh = order, stage, output, fresh
+        self.order = order
+        self.stage = stage
+        self.output = output
+        self.fresh = fresh
         self.env = {record.SHARED: str(stage / "shared")}
         self.env |= {record.SCHEDULER: scheduler} if scheduler else {}
-        self.results, self.keys = Results(output), Keys(stage / "source")
+        self.results = Results(output)
+        self.keys = Keys(stage / "source")
         self.results.folder.mkdir(exist_ok=True)
         self.unavailable = dict[str, str]()  # why a chapter could not have its model or its data
 
@@ -44,7 +48,8 @@ class Runner:
 
     def pages(self, preview: Preview | None) -> list[Page]:
         """A page for each chapter: from its job if it has one, and otherwise from what is kept."""
-        chapters, jobs = [c for c in self.order.chapters if not c.missing_packages], self.order.jobs
+        chapters = [c for c in self.order.chapters if not c.missing_packages]
+        jobs = self.order.jobs
         found = self.run([job for job in jobs if not job.chapter.is_summary], [], preview)
         ordinary = [found.get(c.name) or self._kept(c) for c in chapters if not c.is_summary]
         # A result that is judged and up to date needs neither model nor data.
@@ -76,7 +81,9 @@ class Runner:
         self, jobs: list[Job], others: list[Page], preview: Preview | None = None
     ) -> dict[str, Page]:
         """Run those jobs that need it. They can read the claims of the `others`."""
-        told, tasks, pages = _summary(others), [], dict[str, Page]()
+        told = _summary(others)
+        tasks = []
+        pages = dict[str, Page]()
         first = self.order.opening if preview else set()
 
         def rank(job: Job) -> tuple[bool, bool]:
@@ -92,9 +99,11 @@ class Runner:
                 preview.update(pages.copy())
 
         for job in sorted(jobs, key=rank):
-            kept, name = self.results.get(job), job.chapter.name
+            kept = self.results.get(job)
+            name = job.chapter.name
             if reason := self._reason_to_run(job, kept, told):
-                work, before = self.stage / f"run-{name}", kept.seconds if kept else 0
+                work = self.stage / f"run-{name}"
+                before = kept.seconds if kept else 0
                 tasks.append(Task(name, reason, work / RECORD, partial(run, job, work), before))
             else:
                 pages[name] = Page(job, kept)
@@ -118,7 +127,8 @@ class Runner:
     def _execute(self, job: Job, work: Path, told: dict[str, Any], processes: Processes) -> bool:
         """Keep the job's result, and say whether it had the model and data to make one."""
         stage_book(self.stage / "source", work)
-        name, own = job.chapter.name, told | {"notice": job.notice or told["notice"]}
+        name = job.chapter.name
+        own = told | {"notice": job.notice or told["notice"]}
         try:
             result = execute(job, own, work, self.output, self.env, processes)
         except Unavailable as error:

@@ -47,8 +47,10 @@ def run_all(tasks: list[Task], small: bool, meanwhile: Callable[[], None]) -> No
     """
     cores = joblib.cpu_count()
     lanes = min(cores, 8 if small else 2)
-    waiting, running = list(tasks), dict[Future[float], Task]()
-    done, failure = 0, None
+    waiting = list(tasks)
+    running = dict[Future[float], Task]()
+    done = 0
+    failure = None
     with ThreadPoolExecutor(lanes) as pool, Processes() as processes:
         while running or (waiting and not failure):
             starting = [] if failure else waiting[: lanes - len(running)]

@@ -55,7 +55,8 @@ def repository(source: Path) -> tuple[str, str] | None:
 def _configure(stage: Path, edition: Edition, pages: list[Page]) -> dict[str, Any]:
     """Complete the settings and the Markdown templates; return what templates are told."""
     config = yaml.safe_load((stage / "_config.yml").read_text("utf-8"))
-    citation, theme = stage / "CITATION.cff", config.setdefault("html", {})
+    citation = stage / "CITATION.cff"
+    theme = config.setdefault("html", {})
     about: dict[str, Any] = asdict(edition) | {
         "wheel": WHEEL,
         "library_wheel": library_wheel(),
@@ -95,7 +96,8 @@ def _record(pages: list[Page]) -> str:
     """A Markdown table of where each chapter's result came from."""
     rows = ["| chapter | base seed | seconds | computed (UTC) | in this build |", "|---" * 5 + "|"]
     for page in pages:
-        seed, result = page.job.settings.get("seed", ""), page.result
+        seed = page.job.settings.get("seed", "")
+        result = page.result
         status = "out of date" if page.stale else "reused" if page.reused else "run"
         facts = f"{result.seconds:.0f} | {result.finished} | {status}" if result else "| | missing"
         rows.append(f"| {page.name} | {seed} | {facts} |")
@@ -104,7 +106,8 @@ def _record(pages: list[Page]) -> str:
 
 def _cut(stage: Path, pages: list[Page], left_out: list[Path]) -> dict[Path, str]:
     """Take out the pages that this site lacks, and return what `for_site` must know of them."""
-    contents, gone = stage / "_toc.yml", [page_named(path) for path in left_out]
+    contents = stage / "_toc.yml"
+    gone = [page_named(path) for path in left_out]
     shown = set(read_pages(stage)) - set(gone)
     books = stage, installed_source()  # a link to a page that neither knows is a fault
     known = [file for book in books for file in (*book_files(book), *cut_pages(book))]
@@ -140,7 +143,8 @@ def _write_page(
     about: dict[str, Any],
 ) -> list[int]:
     """Lay the chapter out for Sphinx; return each cell's number in the source, for messages."""
-    path, notebook = page.job.chapter.path, deepcopy(notebook)
+    path = page.job.chapter.path
+    notebook = deepcopy(notebook)
     notice = page.notice if page.notice != about["notice"] else ""
     if page.waiting:
         notice = layout.opening_only(
@@ -158,7 +162,8 @@ def _write_page(
 
 def _notebook(page: Page, pages: list[Page], stage: Path, moved: dict[Path, str]) -> Any:
     """The chapter with its results, as this site's page and download both have it."""
-    chapter, notebook = page.job.chapter, layout.notebook_of(page, stage / "book/_static")
+    chapter = page.job.chapter
+    notebook = layout.notebook_of(page, stage / "book/_static")
     for cell in (cell for cell in notebook.cells if tagged(cell, "build-record")):
         cell.source += f"\n\n{_record(pages)}"
     if chapter.is_summary and not page.waiting:
@@ -171,7 +176,8 @@ def render(
     stage: Path, pages: list[Page], absent: list[Path], edition: Edition, claims: str, output: Path
 ) -> Path:
     """Build the copy of the book in `stage`, failing on any warning; return the site's folder."""
-    moved, about = _cut(stage, pages, absent), _configure(stage, edition, pages)
+    moved = _cut(stage, pages, absent)
+    about = _configure(stage, edition, pages)
     edit = _editor(stage, moved)
     for path in stage.glob("book/**/*.md"):
         text = path.read_text("utf-8-sig", errors="surrogateescape")  # it may be no page
@@ -189,7 +195,8 @@ def render(
         raise BuildError(_faults(said, stage, pages, numbers, output) + upgrade_hint(said))
     site = stage / SITE
     for page, notebook in zip(pages, notebooks):
-        chapter, notice = page.job.chapter, page.notice
+        chapter = page.job.chapter
+        notice = page.notice
         if chapter.is_summary:  # run alone, it still needs the other chapters' claims
             chapter = replace(chapter, beside=chapter.beside | {"book-claims.csv": claims})
             notice = about["notice"]

@@ -19,7 +19,8 @@ TEMPLATE = Path(__file__).with_name("report.html")
 
 def write_report(page: Page, static: Path, site: Path, address: str, folder: Path) -> None:
     assert page.result
-    notebook, notice = notebook_of(page, static), page.notice if page.job.quick else ""
+    notebook = notebook_of(page, static)
+    notice = page.notice if page.job.quick else ""
     write_files(page.result.files, folder)
     write_files(page.result.written, folder / "files")
     write_download(page.job.chapter, notebook, notice, site, address, folder / f"{page.name}.ipynb")

@@ -24,9 +24,12 @@ def of_what_is_left(cells: list[Cell], page: Path, absent: Collection[Path]) -> 
     def left(block: str) -> str:
         lines = block.splitlines(keepends=True)
         rest = "".join(line for line in lines if chapters(line).isdisjoint(absent))
-        return rest if chapters(rest) or not chapters(block) else "\n" * block.endswith("\n\n")
+        if chapters(rest) or not chapters(block):
+            return rest
+        return "\n" if block.endswith("\n\n") else ""
 
-    kept, dropped = [], False
+    kept = []
+    dropped = False
     for cell in cells:
         if cell.cell_type == "markdown":
             before, cell.source = cell.source, "".join(map(left, BLOCK.split(cell.source)))

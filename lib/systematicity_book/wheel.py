@@ -24,7 +24,8 @@ def library_wheel() -> str:
 
 
 def write_wheels(site: Path) -> None:
-    book, files = source.installed_source(), {}
+    book = source.installed_source()
+    files = {}
     for package in source.PACKAGE, Path(__file__).parent:
         for file in source.visible_files(package):
             if file.parts[0] != "_source":
@@ -37,7 +38,8 @@ def write_wheels(site: Path) -> None:
 
 
 def _pack(files: dict[str, bytes], path: Path, marker: str) -> None:
-    release, installed = path.name.split("-")[1], distribution("systematicity")
+    release = path.name.split("-")[1]
+    installed = distribution("systematicity")
     names = "METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE"
     about = {name: installed.read_text(name) or "" for name in names}
     for old, new in [

@@ -50,7 +50,8 @@ def _add_product(out: np.ndarray, left: np.ndarray, right: np.ndarray, inner: in
             a, b = load(out, at), load(out, at + n)
             c, d = load(out, at + 2 * n), load(out, at + 3 * n)
             for t in range(inner):
-                lanes, first = load(right, t * n + j), i * m + t
+                lanes = load(right, t * n + j)
+                first = i * m + t
                 a, b = fma(spread(left, first), lanes, a), fma(spread(left, first + m), lanes, b)
                 c = fma(spread(left, first + 2 * m), lanes, c)
                 d = fma(spread(left, first + 3 * m), lanes, d)
@@ -63,7 +64,8 @@ def _add_product(out: np.ndarray, left: np.ndarray, right: np.ndarray, inner: in
 @kernel(inline="always")
 def _gather(table: np.ndarray, children: np.ndarray, values: np.ndarray, places: np.ndarray) -> int:
     """List the non-zero numbers of z, and pad the list to a multiple of four; give their count."""
-    count, k = 0, table.shape[1]
+    count = 0
+    k = table.shape[1]
     for slot, child in enumerate(children):
         for j in range(k):
             values[np.uintp(count)], places[np.uintp(count)] = table[child, j], slot * k + j
@@ -78,9 +80,12 @@ def _epoch(w: np.ndarray, table: np.ndarray, nodes: np.ndarray, eta: np.float32)
     k = table.shape[1]
     inputs, negated, steps = aligned(n, HELD), aligned(m, HELD), aligned(HELD, m)  # Z, -C and S
     c, overlaps = aligned(1, m)[0], aligned(1, HELD)[0]
-    values, places, every = aligned(1, n + 4)[0], np.zeros(n + 4, np.int64), np.arange(m)
+    values = aligned(1, n + 4)[0]
+    places = np.zeros(n + 4, np.int64)
+    every = np.arange(m)
     for node in range(len(nodes)):
-        held, count = node % HELD, _gather(table, nodes[node, :-1], values, places)
+        held = node % HELD
+        count = _gather(table, nodes[node, :-1], values, places)
         active = places[: -(-count // 4) * 4]
         c[:] = 0
         overlaps[:] = 0

@@ -58,7 +58,9 @@ def _sweep(w: np.ndarray, v: np.ndarray, left: int, right: int, x: int, result: 
     """w += outer(left, right), and then result = x @ w."""
     n = w.shape[1]
     for j in range(0, n, WIDTH):
-        change, even, odd = load(v, right + j), splat(0), splat(0)
+        change = load(v, right + j)
+        even = splat(0)
+        odd = splat(0)
         for i in range(0, len(w), 2):
             a = fma(spread(v, left + i), change, load(w, i * n + j))
             b = fma(spread(v, left + i + 1), change, load(w, i * n + n + j))
@@ -103,7 +105,8 @@ def _add_outer(w: np.ndarray, v: np.ndarray, left: int, right: int) -> None:
 @kernel(inline="always")
 def _softmax_error(v: np.ndarray, at: int, size: int, target: int, rate: np.float32) -> float:
     """Replace logits by rate * (target - softmax), and return the cross-entropy."""
-    top, mass = load(v, at), splat(0)
+    top = load(v, at)
+    mass = splat(0)
     for j in range(WIDTH, size, WIDTH):
         top = larger(top, load(v, at + j))
     peak = largest(top)
@@ -144,7 +147,9 @@ def train_words(
     A negative target teaches nothing.
     """
     w_in, w_rec, w_rec_back, w_out, w_out_back, starts, features, values = layers
-    hidden, n, held = len(state), w_rec.shape[1], min(bptt, MOST_HELD)
+    hidden = len(state)
+    n = w_rec.shape[1]
+    held = min(bptt, MOST_HELD)
     row = max(n, w_out.shape[1])
     ring = (len(v) // row - FIXED_ROWS) // 4
     wrap = ring - 1  # t & wrap is t % ring, without a division
@@ -157,8 +162,11 @@ def train_words(
     v[is_bias + hidden] = 1
     loss = 0.0
     for t in range(first, last):
-        now, due = (t & wrap) * row, ((t - held - 1) & wrap) * row
-        h, h_before, context = states + now, states + ((t - 1) & wrap) * row, contexts + now
+        now = (t & wrap) * row
+        due = ((t - held - 1) & wrap) * row
+        h = states + now
+        h_before = states + ((t - 1) & wrap) * row
+        context = contexts + now
         out, out_before = output + (t & 1) * row, output + (~t & 1) * row
         source = is_bias if t == 0 or words[t] == reset_at else h_before
         for j in range(0, n, WIDTH):
@@ -194,7 +202,9 @@ def train_words(
             _through_sigmoid(v, error + row, contexts + ((t - back) & wrap) * row, n)
 
         for back in range(depth + 1):
-            error, word, then = errors + back * row, words[t - back], ((t - back) & wrap) * row
+            error = errors + back * row
+            word = words[t - back]
+            then = ((t - back) & wrap) * row
             for i in range(starts[word], starts[word + 1]):
                 for j in range(0, n, WIDTH):
                     at = features[i] * n + j
@@ -208,7 +218,8 @@ def train_words(
                 _add_outer(w_rec_back, v, error, contexts + then)
 
     # Write the updates that are still waiting.
-    h, out = states + ((last - 1) & wrap) * row, output + ((last - 1) & 1) * row
+    h = states + ((last - 1) & wrap) * row
+    out = output + ((last - 1) & 1) * row
     for t in range(last - 1 - held, last):
         then = (t & wrap) * row
         _add_outer(w_rec, v, contexts + then, owed + then)

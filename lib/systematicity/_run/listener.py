@@ -89,7 +89,8 @@ class Listener:
 
     def __init__(self, home: Path, tell: Callable[[list[Any]], None]) -> None:
         self.home, self.staging = home.as_posix() + "/", home.parent.as_posix() + "/"
-        self.tell, self.told = tell, set[tuple[str, str]]()
+        self.tell = tell
+        self.told = set[tuple[str, str]]()
 
     def start(self) -> None:
         sys.addaudithook(self.hear)

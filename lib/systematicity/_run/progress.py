@@ -60,7 +60,8 @@ def notice(text: str) -> Iterator[None]:
 
 def with_progress(results: Iterable[Result], total: int) -> Iterator[Result]:
     """The results, with a bar once a second has passed. A build is told, and reports it itself."""
-    line, build = Line(), record.folder()
+    line = Line()
+    build = record.folder()
     started = shown = time.monotonic()
     record.post(build, "progress", [0, total, 0])
     try:

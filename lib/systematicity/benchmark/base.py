@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from ..grammar.holdout import HoldOut, first_impossible
 from ..grammar.sample import sample
+from ..prediction.items import Items
 from ..prediction.scores import Sentences
 from ..prefixes import Predictor, Sentence, Word, as_corpus
 
@@ -81,6 +83,10 @@ class Benchmark(ABC):
     def prefixes(self) -> list[Sentence]:
         """The distinct prefixes after which a model is scored."""
         return sorted({tuple(prefix.split()) for prefix in self.items.prefix})
+
+    @cached_property
+    def _ready(self) -> Items:
+        return Items(self.items[["prefix", "right", "wrong"]].map(str.split), self.vocabulary)
 
     def _draw(self, size: int, seed: int) -> list[Sentence]:
         return sample(self.held.training, size, seed)

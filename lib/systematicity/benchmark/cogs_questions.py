@@ -10,8 +10,8 @@ import pandas as pd
 from ..inputs import check_count, warn
 from ..prefixes import END, Sentence, Word
 from .cogs import COLUMNS, ORDINALS, read_cogs
-from .frames import BLANK, Frame
 from .questions import OUTCOMES, Questions
+from .rules import BLANK, Frame
 
 # For each case of a noun, the label of the training sentence that has it, and its role there.
 CASES = {
@@ -105,7 +105,7 @@ class Cogs(Questions):
         if lost := sorted(self._needed().difference(sentences)):
             raise ValueError(f"training needs {' '.join(lost[0])!r}, to teach a held-out word")
         for sentence in sorted(set(sentences).difference(self._lessons)):
-            if set(sentence).intersection(self.held_out) or sentence[:-2] in self._asked:
+            if set(sentence).intersection(self.held_out) or sentence[:-2] in self._ready.asked:
                 raise ValueError(f"training may not have the sentence {' '.join(sentence)!r:.200}")
 
     def development(self) -> "Cogs":
@@ -141,7 +141,9 @@ class Cogs(Questions):
     def _frame(self, prefix: Sentence) -> tuple[Frame, list[Word]]:
         """Articles are dropped, and verbs are blanked too, with the one asked about marked."""
         ordinal, role = prefix[-2:] if len(prefix) > 2 else ("", "")
-        blanked, nouns, ordinals = [], [], iter(ORDINALS)
+        blanked = []
+        nouns = []
+        ordinals = iter(ORDINALS)
         for word in prefix[:-2]:
             if word in self._verbs:
                 blanked.append("this verb" if next(ordinals, None) == ordinal else "a verb")

@@ -164,10 +164,9 @@ def _search(
         # Most frames fail with the held-out words alone, which are few.
         rows = _fill(full, {frame: names[may[frame[0]] & out] for frame in frames}, words)
         fillers = {f: names[may[f[0]]] for f, allowed in zip(frames, rows) if _apart(allowed).any()}
-        for frame, *both in zip(
-            fillers, _fill(full, fillers, words), _fill(training, fillers, words)
-        ):
-            allowed, trained = both[0] & both[1].any(axis=0), both[1]  # no answer is itself new
+        filled = _fill(full, fillers, words), _fill(training, fillers, words)
+        for frame, possible, trained in zip(fillers, *filled):
+            allowed = possible & trained.any(axis=0)  # no answer is itself new
             own = out[may[frame[0]]]
             seen = (allowed & trained) @ ~allowed.T
             fair = _apart(allowed) & (own == own[:, None]) & (seen == seen.T) & (own | seen)
@@ -184,11 +183,9 @@ def _fill(
 ) -> list[np.ndarray]:
     """For each frame: whether each word may follow, with each filler in place."""
     filled = [(*before, w, *after) for (before, after), group in fillers.items() for w in group]
-    return (
-        np.split(grammar.allows(filled, words), np.cumsum([*map(len, fillers.values())]))[:-1]
-        if filled
-        else []
-    )
+    if not filled:
+        return []
+    return np.split(grammar.allows(filled, words), np.cumsum([*map(len, fillers.values())]))[:-1]
 
 
 def _apart(allowed: np.ndarray) -> np.ndarray:
@@ -231,7 +228,8 @@ def _in_turn(things: list[Any], group: Callable[[Any], Hashable]) -> list[Any]:
 
 def kinds(grammar: PCFG) -> dict[Word, frozenset]:
     """The places in rules that each word can fill alone. Words with the same can be swapped."""
-    above, places = defaultdict(set), defaultdict(set, {grammar.start(): {()}})
+    above = defaultdict(set)
+    places = defaultdict(set, {grammar.start(): {()}})
     for rule in grammar.productions():
         for i, symbol in enumerate(rhs := rule.rhs()):
             if len(rhs) == 1:

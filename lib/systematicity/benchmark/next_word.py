@@ -11,10 +11,10 @@ from ..grammar.holdout import HoldOut, hold_out
 from ..grammar.predictor import GrammarPredictor
 from ..papers import agreement
 from ..papers import brakel_frank as bf
-from ..prediction.items import LastNoun, rows_after, shares
+from ..prediction.items import LastNoun, blocks_after
 from ..prediction.markov import Markov
 from ..prediction.scores import Scorer, Sentences, Uniform
-from ..prefixes import END, Predictor, Prefixes, Sentence, Word
+from ..prefixes import END, Predictor, Sentence, Word
 from .base import Benchmark
 from .contrasts import find_items
 from .development import Never, develop, stand_ins
@@ -80,7 +80,6 @@ class Choices(Benchmark):
     """After each prefix, some next words are right and others wrong."""
 
     def __init__(self, name: str, held: HoldOut, items: pd.DataFrame) -> None:
-        self._items = items
         super().__init__(name, as_text(items), Rules.of(held.grammar).vocabulary, held)
 
     def development(self) -> "Choices":
@@ -93,11 +92,12 @@ class Choices(Benchmark):
         return develop(self.held, make)
 
     def truth(self) -> pd.DataFrame:
-        rows = rows_after(GrammarPredictor(self.held.grammar), self.prefixes, self.vocabulary)
-        return self._by_prefix(np.array([*map(dict(rows).get, self.prefixes)]))
+        blocks = blocks_after(GrammarPredictor(self.held.grammar), self.prefixes, self.vocabulary)
+        rows = dict(chain.from_iterable(zip(*block) for block in blocks))
+        return self._by_prefix(np.array([rows[prefix] for prefix in self.prefixes]))
 
     def each(self, model: Any) -> pd.DataFrame:
-        return self._beside_items(shares(model, self._items, self.vocabulary), ["agreement"])
+        return self._beside_items(self._ready.shares(model), ["agreement"])
 
     def score(self, model: Any) -> pd.Series:
         return self._means(model, ["agreement"])
@@ -114,7 +114,7 @@ class Choices(Benchmark):
         }
 
     def _counters(self, corpus: list[Sentence]) -> dict[str, Predictor]:
-        votes = {w: [w] for side in {*self._items.right, *self._items.wrong} for w in side}
+        votes = {w: [w] for side in {*self.items.right, *self.items.wrong} for w in side.split()}
         nouns = [*self.items.noun, *self.held_out]
         return {"counter": LastNoun(corpus, nouns, votes, self.vocabulary)}
 
@@ -128,40 +128,28 @@ class Agreement(Choices):
 
     def _counters(self, corpus: list[Sentence]) -> dict[str, Predictor]:
         verbs, marks = agreement.VERBS, agreement.PREPOSITIONS
-        votes = {verb: verbs[n] + marks[n] * self._adjacent for n in verbs for verb in verbs[n]}
+        both = {number: verbs[number] + marks[number] for number in verbs}
+
+        def count(kind: type[LastNoun], cues: dict, shown: dict) -> LastNoun:
+            votes = {cue: shown[number] for number in cues for cue in cues[number]}
+            return kind(corpus, agreement.NUMBER, votes, self.vocabulary)
+
         return {
-            "counter": LastNoun(corpus, agreement.NUMBER, votes, self.vocabulary),
-            "waiting-noun counter": WaitingNoun(corpus, marks if self._adjacent else verbs, self),
+            "counter": count(LastNoun, verbs, both if self._adjacent else verbs),
+            "waiting-noun counter": count(WaitingNoun, marks if self._adjacent else verbs, both),
         }
 
 
-class WaitingNoun(Predictor):
+class WaitingNoun(LastNoun):
     """A counter that is handed the syntax: it goes by the last noun that still lacks a verb."""
 
-    def __init__(self, corpus: list[Sentence], cues: dict[str, Sentence], test: Benchmark) -> None:
-        self.vocabulary = test.vocabulary
-        self._verbs = set(chain(*agreement.VERBS.values()))
-        shows = {
-            word: np.isin(self.vocabulary, agreement.VERBS[number] + agreement.PREPOSITIONS[number])
-            for number, words in cues.items()
-            for word in words
-        }
-        self._counts = {
-            noun: np.any([*shows.values()], 0) * 1.0 for noun in (END, *agreement.NUMBER)
-        }
-        for sentence in corpus:
-            for i in (i for i, word in enumerate(sentence) if word in shows):
-                self._counts[self._waiting(sentence[:i])] += shows[sentence[i]]
+    VERBS = frozenset(chain(*agreement.VERBS.values()))
 
-    def _waiting(self, words: Sentence) -> Word:
+    def noun(self, words: Sentence) -> Word:
         nouns = []
         for word in words:
             if word in agreement.NUMBER:
                 nouns.append(word)
-            elif word in self._verbs:
+            elif word in self.VERBS:
                 del nouns[-1:]
         return nouns[-1] if nouns else END
-
-    def distributions(self, prefixes: Prefixes) -> np.ndarray:
-        rows = np.array([self._counts[self._waiting(prefixes[i])] for i in range(len(prefixes))])
-        return rows / rows.sum(axis=1, keepdims=True)

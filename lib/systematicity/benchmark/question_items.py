@@ -13,13 +13,14 @@ import pandas as pd
 from ..grammar.holdout import HoldOut
 from ..grammar.predictor import GrammarPredictor
 from ..inputs import warn
-from ..prefixes import END, Sentence, Word, batches, word_ids
+from ..prefixes import END, Sentence, Word
 from .answers import AnswerKey, Shape
 from .heads import Part
 from .own_items import COLUMNS, NEW, NEW_BOTH, NEW_FORM, SHARED, TRAINED
 
 ITEMS = 400  # in a condition
-DRAWS, BATCH = 10_000, 250  # the most sentences drawn for a condition, and how many at a time
+DRAWS = 10_000  # the most sentences drawn for a condition
+BATCH = 250  # sentences that are parsed at a time
 RARE = 10  # times as many are drawn to find a new form
 SPARED = 4  # training spares one in this many ways of filling a frame
 CONTROLS = SHARED, TRAINED
@@ -116,10 +117,10 @@ class _Finder:
         rows: list[tuple] = []
         candidates = self._candidates(condition, spare and condition in CONTROLS)
         while len(rows) < ITEMS and (batch := list(islice(candidates, BATCH))):
-            whole = _log_probabilities(self._parser, [(*c.words, END) for c in batch])
+            whole = self._parser.chances((*c.words, END) for c in batch)
             for words, shape, answers, chance in batch:
                 # A sentence has one parse only if that parse has all of its probability.
-                if not isclose(whole[*words, END], chance, rel_tol=0, abs_tol=1e-10):
+                if not isclose(np.log(whole[*words, END]).sum(), chance, rel_tol=0, abs_tol=1e-10):
                     self._note(condition, "ambiguous")
                     continue
                 for question, i in answers.items():
@@ -234,15 +235,3 @@ class _Finder:
 
 def _frame(words: Sentence, shape: Shape) -> str:
     return " ".join("_" if i in shape.slots else word for i, word in enumerate(words))
-
-
-def _log_probabilities(
-    parser: GrammarPredictor, sentences: list[Sentence]
-) -> dict[Sentence, float]:
-    found: dict[Sentence, float] = {}
-    for batch in batches(sentences, len(parser.vocabulary)):
-        following = word_ids(chain.from_iterable(batch.sentences), parser.vocabulary)
-        logs = np.log(parser.distributions(batch)[batch.tokens, following])
-        starts = np.flatnonzero(batch.tokens == 0)
-        found |= dict(zip(batch.sentences, np.add.reduceat(logs, starts)))
-    return found

@@ -102,9 +102,11 @@ def parse(t: Tables, depths: np.ndarray, words: np.ndarray) -> np.ndarray:
     size = depths.max() + 1
     expected, finished, wanted = np.zeros((size, n)), np.zeros((size, n)), np.zeros(n)
     starts, path = np.zeros(size + 1, np.int64), np.zeros(size, np.int64)
-    items, column = [(0, 0, 1.0)], {0: 1.0}
+    items = [(0, 0, 1.0)]
+    column = {0: 1.0}
     for node in range(len(depths)):
-        depth, row = depths[node], rows[node]
+        depth = depths[node]
+        row = rows[node]
         path[depth] = node
         column.clear()
         if depth == 0:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 
+import numpy as np
 import pandas as pd
 from nltk import PCFG
 
 from ..inputs import MAX_TEST_SENTENCES, check_count, warn
-from ..prefixes import Sentence, Word, as_corpus, as_sentence, batches
+from ..prefixes import Sentence, Word, as_corpus, as_sentence
 from .breaches import Breaches
 from .predictor import GrammarPredictor
 from .roles import Roles
@@ -104,20 +105,16 @@ def first_impossible(grammar: PCFG, sentences: Sequence[Sentence]) -> list[int]:
 
 
 def _stops(predictor: GrammarPredictor, sentences: Sequence[Sentence]) -> list[int]:
-    place = {word: i for i, word in enumerate(predictor.vocabulary)}
-    # The parser need only see the words before the first one that the grammar lacks.
-    known = [s[: next((i for i, w in enumerate(s) if w not in place), len(s))] for s in sentences]
-    stop = {}
-    for prefixes in batches(map(as_sentence, known), len(place)):
-        rows = predictor.distributions_or_zeros(prefixes)
-        nodes = iter(prefixes.tokens)
-        for sentence in prefixes.sentences:
-            allowed = [rows[node, place[word]] > 0 for word, node in zip(sentence, nodes)]
-            stop[sentence] = 0 if all(allowed) else allowed.index(False) + 1
-    return [
-        stop[as_sentence(part)] or (len(part) + 1 if len(part) < len(whole) else 0)
-        for part, whole in zip(known, sentences)
-    ]
+    known = set(predictor.vocabulary)
+    # A word that the grammar lacks stops a sentence, so the parser need only see those before it.
+    parts = [tuple(takewhile(known.__contains__, sentence)) for sentence in sentences]
+    chances = predictor.chances(map(as_sentence, parts))
+    stops = []
+    for part, sentence in zip(parts, sentences):
+        each = chances[as_sentence(part)]
+        is_whole = part == tuple(sentence) and each.all()
+        stops.append(0 if is_whole else int(np.count_nonzero(each[: len(part)])) + 1)
+    return stops
 
 
 def _draw(roles: Roles, training: PCFG, count: int, seed: int) -> dict[str, list[Sentence]]:

@@ -4,7 +4,8 @@ This file sums, once per grammar, the three kinds of endless chain that would st
 empty derivations, left recursion and unit rules. `earley.py` does the parsing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 from nltk import PCFG
@@ -49,6 +50,17 @@ class GrammarPredictor(Predictor):
     def distributions_or_zeros(self, prefixes: Prefixes) -> np.ndarray:
         """As `distributions`, with a row of zeros for a prefix that the grammar cannot make."""
         return parse(self._tables, prefixes.depth, word_ids(prefixes.words, self.vocabulary))
+
+    def chances(self, sentences: Iterable[Sentence]) -> dict[Sentence, np.ndarray]:
+        """For each sentence, each word's probability there: 0 once it has left the grammar."""
+        found = {}
+        for batch in batches(sentences, len(self.vocabulary)):
+            following = word_ids(chain.from_iterable(batch.sentences), self.vocabulary)
+            each = self.distributions_or_zeros(batch)[batch.tokens, following]
+            found.update(
+                zip(batch.sentences, np.split(each, np.flatnonzero(batch.tokens == 0)[1:]))
+            )
+        return found
 
     def allows(self, prefixes: Sequence[Sentence], words: Sequence[Word]) -> np.ndarray:
         """Whether each word may follow each prefix. Any of them may lie outside the grammar."""
@@ -113,7 +125,8 @@ def _rows(table: sparse.sparray) -> Sparse:
 
 
 def _tables(checked: Rules) -> Tables:
-    n, symbols = len(checked.nonterminals), len(checked.nonterminals) + len(checked.vocabulary)
+    n = len(checked.nonterminals)
+    symbols = len(checked.nonterminals) + len(checked.vocabulary)
     rules = list(checked)
     empty = _empty_probabilities(rules, symbols)
     corners, units, openings = [], [], []

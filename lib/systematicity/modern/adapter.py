@@ -63,8 +63,11 @@ class TorchPredictor(Predictor):
             raise ValueError(f"network must be a torch.nn.Module, not {type(network).__name__}")
         words = _in_order(vocabulary) if tokenizer is None else as_words(vocabulary)
         self.vocabulary = words if END in words else (*words, END)
-        self.network, self.tokenizer, self.threads = network, tokenizer, threads
-        self.start, self.answers_only = start, answers_only
+        self.network = network
+        self.tokenizer = tokenizer
+        self.threads = threads
+        self.start = start
+        self.answers_only = answers_only
         self._continuing: set[int] = set()
         self._unfinished: set[Tokens] = set()  # spellings that could be the start of a longer word
         if tokenizer is None:
@@ -85,7 +88,9 @@ class TorchPredictor(Predictor):
 
     def _spell(self, speller: Speller, end: str) -> None:
         texts = [end if word == END else word for word in self.vocabulary]
-        self._start, self._first, self._later = speller.start, [*map(speller.spell, texts)], []
+        self._start = speller.start
+        self._first = [*map(speller.spell, texts)]
+        self._later = []
         for word, text in zip(self.vocabulary, texts):
             # If no token continues a word, then only a space parts two tokens.
             attached = speller.continuing and (word == END or UNSPACED.fullmatch(word))
@@ -125,7 +130,8 @@ class TorchPredictor(Predictor):
 
     def _after_words(self, words: np.ndarray) -> np.ndarray:
         """For a network whose tokens are the words."""
-        texts, found = np.insert(words, 0, self._start, axis=1), []
+        texts = np.insert(words, 0, self._start, axis=1)
+        found = []
         count = max(1, self._tokens_per_call // texts.shape[1])
         with evaluating(self.network, self.threads):
             for i in range(0, len(texts), count):
@@ -196,12 +202,14 @@ class TorchPredictor(Predictor):
         for word, tokens in enumerate(spellings):
             if tokens in after or (self._continuing and tokens in self._unfinished):
                 after[tokens][word] = STOP
-        logs, stems = np.zeros((len(contexts), len(spellings))), list(after)
+        logs = np.zeros((len(contexts), len(spellings)))
+        stems = list(after)
         with evaluating(self.network, self.threads):
             for asked, found in self._read([c + stem for stem in stems for c in contexts]):
                 which, rows = np.divmod(asked, len(contexts))
                 for stem in np.unique(which):
-                    own, words = which == stem, after[stems[stem]]
+                    own = which == stem
+                    words = after[stems[stem]]
                     logs[np.ix_(rows[own], [*words])] += self._pick(found[own], [*words.values()])
         return softmax(logs, axis=1)
 
@@ -223,7 +231,8 @@ class TorchPredictor(Predictor):
                 text = contexts[i]
             by_length[len(text)][text].append(i)
         for length, served in by_length.items():
-            texts, count = list(served), max(1, self._tokens_per_call // length)
+            texts = list(served)
+            count = max(1, self._tokens_per_call // length)
             for batch in (texts[i : i + count] for i in range(0, len(texts), count)):
                 asked = [i for text in batch for i in served[text]]
                 rows = [row for row, text in enumerate(batch) for _ in served[text]]

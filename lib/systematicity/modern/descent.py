@@ -97,7 +97,9 @@ def _stack(networks: list[nn.Module]) -> tuple[Call, dict[str, Tensor]]:
 
 def _losses(call: Call, part: Part, answers_only: bool, device: str) -> Tensor:
     """Each seed's cross-entropy, summed over the targets of one part of a batch."""
-    ids, targets, more = part.rows[..., :-1], part.rows[..., 1:], {}
+    ids = part.rows[..., :-1]
+    targets = part.rows[..., 1:]
+    more = {}
     if answers_only:  # a row is [end], the question, the answer and [end]
         more["places"] = part.lengths[..., None] - 2
         ids, targets = ids[..., :-1], np.take_along_axis(targets, more["places"], axis=2)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from torch import Tensor, nn
 
-from ..inputs import check_positive
+from ..inputs import check_choice, check_positive
 from .layers import AttentionLayers, attend, input_sums, pick, unroll
 
 SCALE = 0.1  # word vectors start uniform in [-SCALE, SCALE]
@@ -114,11 +114,11 @@ class Reader(Network):
         scale: float = SCALE,
     ) -> None:
         super().__init__()
-        for name, value, known in [("core", core, tuple(CORES)), ("readout", readout, READOUTS)]:
-            if value not in known:
-                raise ValueError(f"{name} must be one of {known}, not {value!r}")
+        check_choice("core", core, tuple(CORES))
+        check_choice("readout", readout, READOUTS)
         check_positive("scale", scale)
-        self.kind, self.readout = core, readout
+        self.kind = core
+        self.readout = readout
         self.stacked = False  # whether it stands in for many networks, under `torch.vmap`
         self.embedding = nn.Embedding(words, width)
         nn.init.uniform_(self.embedding.weight, -scale, scale)

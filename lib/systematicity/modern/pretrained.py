@@ -16,7 +16,8 @@ from .probe import probe
 from .runtime import check_device
 
 Tokens = tuple[int, ...]
-DEFAULT, REVISION = "HuggingFaceTB/SmolLM2-135M", "93efa2f097d58c2a74874c7e644dbc9b0cee75a2"
+DEFAULT = "HuggingFaceTB/SmolLM2-135M"
+REVISION = "93efa2f097d58c2a74874c7e644dbc9b0cee75a2"
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
 
@@ -85,9 +86,11 @@ def _find(name: str, revision: str) -> tuple[str, str]:
 
 
 def _unavailable(name: str, revision: str, error: OSError) -> Unavailable:
-    folder, use = "model", "give its path as the model"
+    folder = "model"
+    use = "give its path as the model"
     if (name, revision) == (DEFAULT, REVISION):
-        folder, use = "data/SmolLM2-135M", "set SYSTEMATICITY_DATA to the path of `data`"
+        folder = "data/SmolLM2-135M"
+        use = "set SYSTEMATICITY_DATA to the path of `data`"
     command = shlex.join(["hf", "download", name, "--revision", revision, "--local-dir", folder])
     return Unavailable(
         f"there is no folder {name!r}, and no model of that name is here whole or can be fetched. "
@@ -105,9 +108,11 @@ class Speller:
     """
 
     def __init__(self, tokenizer: Any, word: str = "a", start: str = "") -> None:
-        self.tokenizer, self.word = tokenizer, word
+        self.tokenizer = tokenizer
+        self.word = word
         self._encode = partial(tokenizer.encode, add_special_tokens=False)
-        first, last = self.spell(word), tokenizer.bos_token or tokenizer.eos_token
+        first = self.spell(word)
+        last = tokenizer.bos_token or tokenizer.eos_token
         if not start and (not last or last in str(tokenizer.chat_template)):
             raise ValueError(
                 "the tokenizer has no token that starts a plain text; a chat model's opens a turn. "
@@ -123,7 +128,8 @@ class Speller:
 
     def spell(self, text: str, later: bool = False) -> Tokens:
         """The tokens of `text`, at the start of a sentence or `later` in it."""
-        before, problem = self.word if later else "", f"the tokenizer cannot spell {text.strip()!r}"
+        before = self.word if later else ""
+        problem = f"the tokenizer cannot spell {text.strip()!r}"
         try:
             head, whole = map(self._encode, (before, before + text))
         except Exception as error:  # the library raises nothing narrower for an unknown word

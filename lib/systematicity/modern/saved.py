@@ -30,7 +30,8 @@ def to_arrays(network: Any, vocabulary: tuple[Word, ...]) -> tuple[str, dict[str
 
 def from_arrays(arrays: Any) -> tuple[nn.Module, tuple[Word, ...]]:
     """The network, and its vocabulary."""
-    words, (_, width) = npz.words(arrays, "vocabulary"), arrays["embedding.weight"].shape
+    words = npz.words(arrays, "vocabulary")
+    (_, width) = arrays["embedding.weight"].shape
     if END not in words or not width:
         raise ValueError(f"it needs {END} among its words, and vectors for them")
     name = str(arrays["model"])

@@ -21,7 +21,7 @@ from ..grammar.check import Rules
 from ..grammar.holdout import HoldOut, hold_out
 from ..grammar.read import parse_grammar
 from ..grammar.sample import sample
-from ..prediction.items import shares
+from ..prediction.items import Items
 from ..prediction.scores import Sentences
 from ..prediction.srn import SRN, train_srn
 from ..prefixes import END, Sentence, Word, as_corpus
@@ -86,7 +86,8 @@ def items(adjacent: bool = False) -> pd.DataFrame:
     """The test: a row for each `condition` and `prefix`, with its `noun` and verbs."""
     rows = []
     for name, (nouns, frame) in CONDITIONS.items():
-        slots, marked = frame, VERBS
+        slots = frame
+        marked = VERBS
         if adjacent and name == "trained role":
             slots = frame[:-1]
             marked = PREPOSITIONS
@@ -143,5 +144,5 @@ def score(model: Any, adjacent: bool = False) -> pd.DataFrame:
     [1.0, 1.0, 1.0, 1.0, 1.0]
     """
     test = items(adjacent)
-    scored = test.assign(agreement=shares(model, test, vocabulary(adjacent)))
+    scored = test.assign(agreement=Items(test, vocabulary(adjacent)).shares(model))
     return scored.groupby("condition", sort=False).agreement.mean().reset_index()

@@ -1,10 +1,13 @@
 """Test items: after a `prefix`, some words are `right` and others `wrong`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from ..prefixes import END, Predictor, Prefixes, Sentence, Word, as_corpus, batches, word_ids
 from .ask import ask, check_reads, checked
@@ -36,30 +39,53 @@ def blocks_after(
             yield wanted, ask(model, wanted, vocabulary)[0]
 
 
-def rows_after(
-    model: Any, prefixes: Iterable[Sentence], vocabulary: Sequence[Word]
-) -> Iterator[tuple[Sentence, np.ndarray]]:
-    """As `blocks_after`, one prefix at a time."""
-    for block, rows in blocks_after(model, prefixes, vocabulary):
-        yield from zip(block, rows)
+class Items:
+    """A table of items, whose `prefix`, `right` and `wrong` are lists of words, ready to score.
 
-
-def shares(model: Any, items: pd.DataFrame, vocabulary: Sequence[Word]) -> np.ndarray:
-    """For each item, the probability on its right words, as a share of that on right and wrong.
-
-    A model that expects none of them has not chosen, and scores chance.
+    `asked` has the numbers of each prefix's items. `right` and `wrong` are matrices with a row for
+    each item and a column for each word.
     """
-    check_reads(model)
-    ids = {words: word_ids(words, vocabulary) for words in {*items.right, *items.wrong}}
-    asked = dict[Sentence, list]()
-    mass = np.zeros((len(items), 2))
-    for i, (prefix, right, wrong) in enumerate(zip(items.prefix, items.right, items.wrong)):
-        asked.setdefault(tuple(prefix), []).append((i, ids[right], ids[wrong]))
-    for prefix, row in rows_after(model, asked, vocabulary):
-        for i, right, wrong in asked[prefix]:
-            mass[i] = row[right].sum(), row[wrong].sum()
-    total = mass.sum(axis=1)
-    return np.divide(mass[:, 0], total, np.full(len(items), CHANCE), where=total > 0)
+
+    def __init__(self, table: pd.DataFrame, vocabulary: Sequence[Word]) -> None:
+        self.vocabulary = vocabulary
+        self.asked: dict[Sentence, list[int]] = {}
+        for i, prefix in enumerate(table.prefix.tolist()):
+            self.asked.setdefault(tuple(prefix), []).append(i)
+        self.right = self._matrix(table.right.tolist())
+        self.wrong = self._matrix(table.wrong.tolist())
+
+    def _matrix(self, words: list[Sentence]) -> csr_array:
+        ids = word_ids(chain.from_iterable(words), self.vocabulary)
+        starts = np.cumsum([0, *map(len, words)])
+        return csr_array((np.ones(len(ids)), ids, starts), (len(words), len(self.vocabulary)))
+
+    def _weights(self, model: Any, weigh: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """What `weigh` gives to each item's right words, to its wrong ones, and to all words."""
+        found = np.zeros((3, self.right.shape[0]))
+        for prefixes, rows in blocks_after(model, self.asked, self.vocabulary):
+            items = [i for prefix in prefixes for i in self.asked[prefix]]
+            weights = weigh(rows).repeat([len(self.asked[prefix]) for prefix in prefixes], axis=0)
+            parts = (
+                self.right[items].multiply(weights),
+                self.wrong[items].multiply(weights),
+                weights,
+            )
+            found[:, items] = [part.sum(axis=1) for part in parts]
+        return found
+
+    def shares(self, model: Any) -> np.ndarray:
+        """For each item, the probability on its right words, as a share of that on right and wrong.
+
+        A model that expects none of them has not chosen, and scores chance.
+        """
+        check_reads(model)
+        right, wrong, _ = self._weights(model, np.asarray)
+        return np.divide(right, right + wrong, np.full(len(right), CHANCE), where=right + wrong > 0)
+
+    def first_choices(self, model: Any) -> np.ndarray:
+        """For each item, the shares of the most probable words that are right, wrong or neither."""
+        right, wrong, ties = self._weights(model, lambda rows: rows == rows.max(1, keepdims=True))
+        return np.transpose([right, wrong, ties - right - wrong] / ties)
 
 
 class LastNoun(Predictor):
@@ -78,18 +104,18 @@ class LastNoun(Predictor):
     ) -> None:
         self.vocabulary = tuple(vocabulary)
         place = {word: i for i, word in enumerate(vocabulary)}
-        start = np.isin(vocabulary, [word for words in votes.values() for word in words])
+        ids = {word: [place[voted] for voted in words] for word, words in votes.items()}
+        start = np.isin(range(len(vocabulary)), np.concatenate([*ids.values()]))
         self.counts = {noun: start.astype(float) for noun in (END, *nouns)}
-        for sentence in as_corpus(sentences):
-            last = END
-            for word in sentence:
-                for voted in votes.get(word, ()):
-                    self.counts[last][place[voted]] += 1
-                last = word if word in self.counts else last
+        for sentence, times in Counter(as_corpus(sentences)).items():
+            for i, word in enumerate(sentence):
+                if word in ids:
+                    self.counts[self.noun(sentence[:i])][ids[word]] += times
+
+    def noun(self, words: Sentence) -> Word:
+        """The noun that the word after these is counted for, or `[end]` if there is none."""
+        return next(filter(self.counts.__contains__, reversed(words)), END)
 
     def distributions(self, prefixes: Prefixes) -> np.ndarray:
-        last = [END]
-        for parent, word in zip(prefixes.parent[1:], prefixes.words[1:]):
-            last.append(word if word in self.counts else last[parent])
-        rows = np.array([self.counts[noun] for noun in last])
+        rows = np.array([self.counts[self.noun(prefixes[i])] for i in range(len(prefixes))])
         return rows / rows.sum(axis=1, keepdims=True)

@@ -265,7 +265,8 @@ class _Trainer:
     """A network in the kernel's layout."""
 
     def __init__(self, srn: SRN, bptt: int, reset: bool) -> None:
-        w, codes = srn.weights, srn.codes
+        w = srn.weights
+        codes = srn.codes
         self.outputs, self.hidden = w.w_out.shape
         self.bptt = int(bptt)
         self.reset_at = len(srn.vocabulary) - 1 if reset else -1
@@ -297,7 +298,8 @@ class _Trainer:
         return loss / max(1, int((targets >= 0).sum()))
 
     def weights(self) -> Weights:
-        h, layers = self.hidden, self.layers
+        h = self.hidden
+        layers = self.layers
         recurrent, output = layers.recurrent[:, :h], layers.output[:, : self.outputs]
         parts = layers.inputs[:, :h].T, recurrent[:h].T, recurrent[h], output[:h].T, output[h]
         return Weights(*(part.astype(float) for part in parts))

@@ -120,7 +120,8 @@ def dots(
     0 to 100%; for a difference of shares, add `bounds=(-1, 1)`.
     """
     data = data.reset_index(drop=True).astype({row: str})
-    rows, look = list(data[row].unique()), _look(data, hue, tint)
+    rows = list(data[row].unique())
+    look = _look(data, hue, tint)
     groups = 1 if hue in (None, row) else len(look["palette"])
     where = {"x": value, "y": row, "order": rows, "orient": "h", "ax": ax} | look
     sns.stripplot(data, **where, dodge=groups > 1, jitter=False, alpha=0.3, size=3.5, legend=False)
@@ -153,7 +154,8 @@ def curves(
     bounds: Bounds | None = None,
 ) -> None:
     """Means over seeds along x, with 95% bands. `percent` and `bounds` are as for `dots`."""
-    look, ticks = _look(data, hue, tint), sorted(set(data[x]))
+    look = _look(data, hue, tint)
+    ticks = sorted(set(data[x]))
     marks = dict(zip(look.get("palette", ()), cycle(MARKERS)))
     look |= {"style": hue, "markers": marks, "dashes": False} if hue else {"marker": "o"}
     sns.lineplot(

@@ -12,7 +12,8 @@ from . import npz
 def _torch_model(arrays: npz.Arrays) -> Any:
     from ..modern import TorchPredictor, saved  # here, because only these models need PyTorch
 
-    start, answers_only = str(arrays.get("start", "")), bool(arrays.get("answers_only", False))
+    start = str(arrays.get("start", ""))
+    answers_only = bool(arrays.get("answers_only", False))
     return TorchPredictor(*saved.from_arrays(arrays), start=start, answers_only=answers_only)
 
 

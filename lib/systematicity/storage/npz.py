@@ -40,7 +40,8 @@ def read(path: FilePath) -> Arrays:
 
 def _array(content: bytes) -> np.ndarray:
     """NumPy would set aside whatever memory the header asks for."""
-    file, npy = io.BytesIO(content), np.lib.format
+    file = io.BytesIO(content)
+    npy = np.lib.format
     header = (
         npy.read_array_header_1_0 if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0
     )

@@ -68,7 +68,8 @@ class BracketReader:
 
     def _look(self, number: int, token: re.Match[str], gap: str) -> None:
         """Note how the token is parted from the one before, and whatever is doubtful in that."""
-        text, quoted = token[0], token["quoted"]
+        text = token[0]
+        quoted = token["quoted"]
         if not quoted and (text.count("[") != text.count("]") or text.startswith(("['", '["'))):
             raise ValueError(
                 f"{text:.40} has a square bracket; write lists with round brackets, and put a "
