@@ -64,9 +64,7 @@ def read_lexicon(lines: Iterable[tuple[str, str]]) -> Lexicon:
 
 def _entries(sentence: str, formula: str) -> Iterator[tuple[str, Entry]]:
     words = sentence.split()
-    if (
-        len(words) == 1
-    ):  # a primitive, which is a word alone. A verb has an event, e.
+    if len(words) == 1:  # a primitive: a word alone. A verb has an event, e.
         lemma = re.sub(r"LAMBDA \w \. ", "", formula).split()[0]
         yield sentence, Entry(VERB if "LAMBDA e" in formula else NOUN, lemma)
         return
