@@ -53,7 +53,7 @@ class GrammarPredictor(Predictor):
 
     def chances(self, sentences: Iterable[Sentence]) -> dict[Sentence, np.ndarray]:
         """For each sentence, each word's probability there: 0 once it has left the grammar."""
-        found = {}
+        found = dict[Sentence, np.ndarray]()
         for batch in batches(sentences, len(self.vocabulary)):
             following = word_ids(chain.from_iterable(batch.sentences), self.vocabulary)
             each = self.distributions_or_zeros(batch)[batch.tokens, following]
