@@ -118,6 +118,12 @@ def _run(options: argparse.Namespace) -> None:
             stamp(options.chapters)
 
 
+def _interrupt(*_: object) -> None:
+    """A second Ctrl-C must not cut short the clearing up after the first."""
+    if not isinstance(sys.exception(), KeyboardInterrupt):
+        raise KeyboardInterrupt
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # Windows would write to a file in its code page
@@ -126,8 +132,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             )
     options = _parse(sys.argv[1:] if arguments is None else arguments)
     for number in STOP_SIGNALS:
-        if signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
+        if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
+            signal.signal(number, _interrupt)
     try:
         _run(options)
     except (ValueError, OSError) as error:

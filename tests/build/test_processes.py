@@ -13,7 +13,7 @@ from jupyter_client import KernelManager
 from traitlets.config import Config
 
 from systematicity._run import record
-from systematicity_book import STAGING, run_papermill
+from systematicity_book import STAGING, cli, run_papermill
 from systematicity_book.schedule import Task, progress
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -50,6 +50,23 @@ def test_a_stopped_build_leaves_nothing_behind(book, name):
     assert build.returncode in (130, -getattr(signal, name))
     assert eventually(lambda: all(map(gone, pids)) and not list(book.output.glob(f"{STAGING}*")))
     assert not (book.output / "html").exists()
+
+
+@posix
+def test_a_second_signal_does_not_cut_the_clearing_up_short(monkeypatch):
+    done = []
+
+    def run(options):
+        try:
+            signal.raise_signal(signal.SIGTERM)
+            done.append("work")
+        finally:
+            signal.raise_signal(signal.SIGTERM)
+            done.append("clearing up")
+
+    monkeypatch.setattr(cli, "_run", run)
+    assert cli.main(["build"]) == 130
+    assert done == ["clearing up"]
 
 
 @posix
