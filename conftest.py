@@ -6,8 +6,9 @@ from systematicity_book.child import start_quickly
 
 start_quickly()
 
-# The docstring examples of Part IV need its optional packages.
-collect_ignore = [] if find_spec("torch") else ["lib/systematicity/modern"]
+# Looking for docstring examples imports every module, and these need optional packages.
+OPTIONAL = {"torch": "lib/systematicity/modern", "typst": "lib/systematicity_book/pdf.py"}
+collect_ignore = [path for package, path in OPTIONAL.items() if not find_spec(package)]
 
 
 @pytest.hookimpl(tryfirst=True)
