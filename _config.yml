@@ -43,7 +43,7 @@ sphinx:
     bibtex_cite_id: cite-{key}
     myst_heading_anchors: 3
     autodoc_typehints: none
-    autodoc_mock_imports: [torch, transformers]  # the API page is whole without Part IV
+    autodoc_mock_imports: [torch, transformers]  # so that the API page builds without them
     default_role: literal
     copybutton_exclude: ".linenos, .gp, .go, .gt, .gr"  # an example is copied without prompts or output
     html_static_path: [book/_static]

@@ -63,6 +63,7 @@ def test_no_figure_is_cut_off(output):
 def test_api_reference_has_every_public_name(output):
     page = read(output / "html/book/api.html")
     modules = re.findall(r"module:: (\S+)", (ROOT / "book/api.md").read_text("utf-8"))
+    modules = [m for m in modules if find_spec("torch") or m != "systematicity.modern"]
     names = {f"{m}.{name}" for m in modules for name in import_module(m).__all__}
     assert sorted(names - {entry.get("id") for entry in page.select("dt")}) == []
 

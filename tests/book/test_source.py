@@ -4,8 +4,10 @@ import ast
 import json
 import re
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
+import lazy_loader
 import pandas as pd
 import pytest
 
@@ -133,8 +135,14 @@ def library_names(code):
             yield modules[node.value.id], node.attr
 
 
+def public_names(module):
+    if module == "systematicity.modern":  # importing it needs PyTorch, so its stub is read
+        return lazy_loader.attach_stub(module, find_spec(module).origin)[2]
+    return import_module(module).__all__
+
+
 def undocumented(code):
-    known = {module: import_module(module).__all__ for module in documented()}
+    known = {module: public_names(module) for module in documented()}
     return sorted({f"{m}.{n}" for m, n in library_names(code) if n not in known.get(m, ())})
 
 
