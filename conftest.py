@@ -1,3 +1,4 @@
+import os
 from importlib.util import find_spec
 
 import pytest
@@ -5,6 +6,9 @@ import pytest
 from systematicity_book.child import start_quickly
 
 start_quickly()
+
+# The tests fill the cores already, and idle threads of linear algebra would spin against them.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
 # Looking for docstring examples imports every module, and these need optional packages.
 OPTIONAL = {"torch": "lib/systematicity/modern", "typst": "lib/systematicity_book/pdf.py"}

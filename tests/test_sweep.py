@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import systematicity
 from systematicity import neutral_codes, sweep, train_linear_raam, train_srn
@@ -43,6 +44,15 @@ def alone():
 def test_results_do_not_depend_on_the_workers(alone):
     assert alone.loss.nunique() == 8
     pd.testing.assert_frame_equal(run(), alone, check_exact=True)
+
+
+def test_a_call_does_its_linear_algebra_on_one_thread():
+    def threads(seed):
+        return {"most": max(pool["num_threads"] for pool in threadpool_info())}
+
+    with threadpool_limits(2), joblib.parallel_config(backend="sequential"):
+        assert threads(0) == {"most": 2}
+        assert sweep(threads, [0]).most.tolist() == [1]
 
 
 def test_dask_gives_the_same_results_even_when_a_worker_dies(alone, tmp_path, monkeypatch):
